@@ -37,7 +37,7 @@ def attempt(
     start = process_time()
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            fits = [_describe(fit, dataset) for fit in _apply(method, count, dataset, cell, seed)]
+            fits = _describe_all(_apply(method, count, dataset, cell, seed), dataset)
         except Exception as error:
             fits = [Fit(error=f"{type(error).__name__}: {error}")] * count
     if any(warning.category.__name__ == "ConvergenceWarning" for warning in caught):
@@ -65,6 +65,13 @@ def _trained(regressor: Any, dataset: Dataset, seed: int) -> Any:
     seeds = {name: seed for name in unset if name.endswith("random_state")}
     x, y = dataset.data[dataset.predictor_names], dataset.data[dataset.outcome_names]
     return clone(regressor).set_params(**seeds).fit(x, y.squeeze(axis=1))
+
+
+def _describe_all(fits: Sequence[Any], dataset: Dataset) -> list[Fit]:
+    """One fit may stand under several names."""
+    distinct = {id(fit): fit for fit in fits}
+    rows = {identity: _describe(fit, dataset) for identity, fit in distinct.items()}
+    return [rows[id(fit)] for fit in fits]
 
 
 def _describe(fit: Any, dataset: Dataset) -> Fit:
