@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyesem.api.attempts import attempt_all
+from pyesem.api.attempts import attempt, require_any
 from pyesem.api.backends import solved
 from pyesem.errors import (
     EstimationError,
@@ -17,12 +17,14 @@ from pyesem.errors import (
     listing,
 )
 from pyesem.results.factor import FactorResult
-from pyesem.results.fit_table import headline
+from pyesem.results.fit_table import factor_headline, headline
 from pyesem.spec.factor.build import factor_problem
 from pyesem.spec.factor.options import FactorOptions
+from pyesem.spec.factor.problem import FactorQuestion
 from pyesem.spec.statements import Model
 
 CRITERIA = ("aic", "bic", "sabic", "rmsea")
+FAILED = {"converged": False, "heywood": False}
 CLOSE_FIT = 0.05  # of the RMSEA (Browne and Cudeck, 1993)
 
 
@@ -35,10 +37,14 @@ def best_of(
     """Fit every candidate without errors or rotation, and then the chosen one in full."""
     smallest, given = candidates[min(candidates)]
     cheap = _cheap(given, factor_problem(smallest, data, **given).options, select)
-    attempts = attempt_all(
-        {k: (model, cheap) for k, (model, _) in candidates.items()}, data, backend
-    )
-    table = pd.DataFrame([{"n_factors": k, **_describe(fit)} for k, fit in attempts.items()])
+    rows, attempts = [], list[FactorResult | PyesemError]()
+    for count, (model, _) in candidates.items():
+        if not (attempts and (row := _foresee(attempts[-1], count))):
+            attempts.append(attempt(model, cheap, data, backend))
+            row = _describe(attempts[-1])
+        rows.append({"n_factors": count, **row})
+    require_any(attempts)
+    table = pd.DataFrame(rows)
     if not table["converged"].any():
         raise EstimationError(f"No model with {listing(candidates)} factors converged.")
     chosen = _chosen(table[table["converged"]], select)
@@ -66,10 +72,22 @@ def _cheap(given: Mapping[str, Any], options: FactorOptions, select: str) -> dic
     return {**given, **idle, **same, "se": "none", "rotation": "none"}
 
 
+def _foresee(fit: FactorResult | PyesemError, count: int) -> dict[str, Any] | None:
+    """A candidate's row, if the fit of a smaller one can tell it. R fits every model itself."""
+    if isinstance(fit, PyesemError) or not fit.converged or fit.backend != "native":
+        return None
+    question = FactorQuestion(fit.problem, fit.record, {"more_factors": {"count": count}})
+    if not (measures := fit.solve(question).measures):
+        return None
+    if not measures["converged"]:
+        return FAILED
+    return {"converged": True, "heywood": measures["heywood"]} | factor_headline(measures)
+
+
 def _describe(fit: FactorResult | PyesemError) -> dict[str, Any]:
     measures = headline(fit)
     if isinstance(fit, PyesemError) or not _is_solved(fit) or measures["df"] < 0:
-        return {"converged": False, "heywood": False}
+        return FAILED
     rows = fit.record.tables["estimates"]
     cells = zip(rows["lhs"], rows["op"], rows["rhs"], rows["est"], strict=True)
     heywood = any(op == "~~" and lhs == rhs and est < 0 for lhs, op, rhs, est in cells)

@@ -19,6 +19,7 @@ All else is a FactorQuestion, which may hold several topics:
     reliability                             table reliability
     difference_test       problem, record   measures chisq_diff, df_diff and pvalue
     draws                                   matrix draws, by the rows of the table
+    more_factors          count             measures of such an EFA, if known; native only
 
 The * is covariance and, where they exist, means, thresholds and slopes. A vector is one column
 named "value". Under conditional_x the moments are conditional on the covariates.

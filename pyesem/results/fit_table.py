@@ -73,6 +73,10 @@ def headline(fit: Attempt) -> dict[str, Any]:
     measures = fit.record.measures
     if not isinstance(fit, FactorResult):
         return {"converged": True, **measures}
+    return factor_headline(measures)
+
+
+def factor_headline(measures: Mapping[str, float]) -> dict[str, Any]:
     names = [name if name == "chisq" else _reported(name, measures) for name in _MEASURES]
     sources = {name: name for name in names} | _INFORMATION
     return {"converged": True} | {n: measures[key] for n, key in sources.items() if key in measures}

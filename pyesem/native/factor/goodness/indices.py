@@ -1,6 +1,6 @@
 """Fit indices that follow from a chi-square, its degrees of freedom and the baseline's."""
 
-from math import isnan, nan, sqrt
+from math import isnan, log, nan, sqrt
 
 from scipy.special import chdtrc, chndtr, chndtrinc
 
@@ -79,6 +79,15 @@ def incremental(
         f"nfi{suffix}": nfi,
         f"pnfi{suffix}": pnfi,
         f"ifi{suffix}": _ratio(baseline - statistic, baseline - df),
+    }
+
+
+def information(logl: float, count: int, n: int) -> dict[str, float]:
+    """The information criteria, for `count` parameters."""
+    return {
+        "aic": 2 * count - 2 * logl,
+        "bic": log(n) * count - 2 * logl,
+        "bic2": log((n + 2) / 24) * count - 2 * logl,
     }
 
 

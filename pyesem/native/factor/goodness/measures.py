@@ -72,9 +72,7 @@ def _likelihood(tests: Tests) -> Measures:
     return {
         "logl": logl,
         "unrestricted_logl": unrestricted,
-        "aic": 2 * count - 2 * logl,
-        "bic": log(n) * count - 2 * logl,
-        "bic2": log((n + 2) / 24) * count - 2 * logl,
+        **indices.information(logl, count, n),
         "ntotal": n,
     }
 

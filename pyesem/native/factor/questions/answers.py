@@ -9,6 +9,7 @@ from pyesem.native.factor.fit import Fit
 from pyesem.native.factor.goodness.difference import difference_test
 from pyesem.native.factor.inference import bootstrap
 from pyesem.native.factor.questions.modification import modification_indices
+from pyesem.native.factor.questions.more_factors import measures_with
 from pyesem.native.factor.questions.reliability import reliabilities
 from pyesem.native.factor.questions.residuals import residuals
 from pyesem.native.factor.questions.scores import factor_scores
@@ -20,7 +21,7 @@ from pyesem.spec.sample import Sample
 
 def answer(question: FactorQuestion) -> Record:
     """Each topic is a method of Answers, which adds to the record."""
-    answers = Answers(question.record.state)
+    answers = Answers(question.record)
     for topic, arguments in question.topics.items():
         getattr(answers, topic)(**arguments)
     return Record(
@@ -29,7 +30,9 @@ def answer(question: FactorQuestion) -> Record:
 
 
 class Answers:
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, record: Record) -> None:
+        fit: Fit = record.state
+        self.record = record
         self.fit, self.model, self.point = fit, fit.solution.model, fit.solution.point
         self.table, self.observed = self.model.table, fit.solution.objective.observed
         self.measures: dict[str, float] = {}
@@ -91,6 +94,9 @@ class Answers:
 
     def difference_test(self, problem: FactorProblem, record: Record) -> None:
         self.measures = difference_test(self.fit.tests, record.state.tests)
+
+    def more_factors(self, count: int) -> None:
+        self.measures = measures_with(self.fit.tests, self.record.measures, count)
 
     def draws(self) -> None:
         names = tuple(row.name for row in self.table.parameters)

@@ -25,6 +25,7 @@ NEAR = 0.02  # the length of gradient below which the information is updated, no
 FLAT = 1e-6  # an eigenvalue of the information, in unit scale
 DIVERGED = 300  # a residual variance this many times its variable's is on its way to infinity
 LEAST_DAMPING = 1e-11
+HOPE = 10  # times g' H^-1 g: 20 times the fall that is left if the objective is quadratic
 
 
 class Point(Protocol):
@@ -76,10 +77,12 @@ def minimize(
     patient: bool = True,
     near: float = NEAR,
     tolerance: float = TOLERANCE,
+    to_beat: float = np.inf,
 ) -> Optimum[AnyPoint]:
     """Descend from `point` in the parameters `moving`. `evaluate` gives None off its domain.
 
-    Unless `patient`, it gives up on a long, flat valley, which mostly leads to infinity.
+    Unless `patient`, it gives up on a long, flat valley, which mostly leads to infinity. It also
+    gives up once it is settling on a value above `to_beat`.
     """
     search = _Search(evaluate, point, restrict, moving)
     if not len(point.x):
@@ -91,6 +94,8 @@ def minimize(
             step = search.step()
         if step.length < 10 * tolerance and search.is_fresh:
             return Optimum(search.point, search.is_feasible, step.multipliers)
+        if search.is_fresh and search.point.value - HOPE * step.length > to_beat:
+            break
         if np.isnan(step.length) or not search.advance(step, near):
             break
         if iteration % 2 and iteration > 6 and search.point.diverged:

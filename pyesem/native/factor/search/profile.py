@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyesem.native.factor.algebra import is_positive_definite, whitener
-from pyesem.native.factor.search.optimize import DIVERGED, Optimum, minimize
+from pyesem.native.factor.algebra import correlations, is_positive_definite, whitener
+from pyesem.native.factor.search.optimize import DIVERGED, FLAT, Optimum, minimize
 from pyesem.spec.record import Floats
 
 EXTRA_STARTS = 3
-EXTRA_FLOOR = -10.0  # the uniqueness below which such a start is given up
+EXTRA_FLOOR = -3.0  # the uniqueness below which such a start is given up
+FAR = 0.1  # a squared gradient, in unit scale, above which scoring beats Newton's method
+WORTHWHILE = 1e-6  # the least fall in F for which it is followed to its end
 
 
 class Extraction(NamedTuple):
@@ -23,39 +25,50 @@ class Extraction(NamedTuple):
     uniquenesses: Floats | None = None  # None where they are what the loadings leave
 
 
-def extract(correlations: Floats, n_factors: int) -> list[Extraction]:
+def extract(related: Floats, n_factors: int) -> list[Extraction]:
+    points = (optimum.point for optimum in search(related, n_factors))
+    return [Extraction(related @ point.scaled_loadings, point.x) for point in points]
+
+
+def search(related: Floats, n_factors: int, local: bool = True) -> list[Optimum["Profile"]]:
     """The best optimum found, from several starts unless the first is clear-cut.
 
     If the first start ran off to infinity, the point where it stopped comes before that.
+    Unless `local`, an optimum that is worse than this point is not looked for.
     """
-    root = whitener(correlations).T
+    root = whitener(related).T
     ceiling = 1 / (root**2).sum(axis=1)  # one minus the squared multiple correlation
 
-    def descend(shares: Floats | float, floor: float = -DIVERGED) -> Optimum["_Profile"]:
-        at = partial(_Profile, root, n_factors, floor)
-        return minimize(partial(_defined, at), at(shares * ceiling), max_iterations=80, near=0)
+    def descend(shares: Floats | float, floor: float, to_beat: float) -> Optimum["Profile"]:
+        at = partial(Profile, root, n_factors, floor)
+        evaluate, start = partial(_defined, at), at(shares * ceiling)
+        return minimize(evaluate, start, max_iterations=80, near=0, to_beat=to_beat)
 
-    optima = [descend(1 - n_factors / (2 * len(root)))]
-    if not (optima[0].converged and optima[0].point.is_clear_cut):
-        optima += [descend(start, EXTRA_FLOOR) for start in _other_starts(optima[0].point, ceiling)]
-    converged = sorted((o.point for o in optima if o.converged), key=lambda at: round(at.value, 10))
-    kept = converged[:1] if optima[0].converged else [optima[0].point, *converged[:1]]
-    return [Extraction(correlations @ point.scaled_loadings, point.x) for point in kept]
+    first = descend(1 - n_factors / (2 * len(root)), -DIVERGED, np.inf)
+    if first.converged and first.point.is_clear_cut:
+        return [first]
+    best = [first] if first.converged else []
+    to_beat = first.point.value - WORTHWHILE if best or not local else np.inf
+    for start in _other_starts(first.point, ceiling):
+        other = descend(start, EXTRA_FLOOR, to_beat)
+        if other.converged and other.point.value < to_beat:
+            best, to_beat = [other], other.point.value - WORTHWHILE
+    return best if first.converged else [first, *best]
 
 
-def _other_starts(first: "_Profile", ceiling: Floats) -> Floats:
+def _other_starts(first: "Profile", ceiling: Floats) -> Floats:
     """Local optima differ in which variable a factor settles on, so favour each likely one."""
     nearly_kept = first.vectors[:, first.n_factors : first.n_factors + 2]
     order = np.argsort(-(nearly_kept**2).sum(axis=1) * ceiling)[:EXTRA_STARTS]
     return np.where(order[:, None] == np.arange(len(ceiling)), 0.1, 0.9)
 
 
-def _defined(at: Callable[[Floats], "_Profile"], x: Floats) -> "_Profile | None":
+def _defined(at: Callable[[Floats], "Profile"], x: Floats) -> "Profile | None":
     profile = at(x)
     return profile if np.isfinite(profile.value) else None
 
 
-class _Profile:
+class Profile:
     def __init__(self, root: Floats, n_factors: int, floor: float, x: Floats) -> None:
         self.x, self.n_factors, self.floor = x, n_factors, floor
         self.roots, vectors = np.linalg.eigh(root.T * x @ root)
@@ -68,15 +81,32 @@ class _Profile:
 
     @cached_property
     def information(self) -> Floats:
-        """The Hessian where it is positive definite, and else its expectation."""
+        """The Hessian, drawn towards its expectation far from the optimum or to be definite."""
+        expected = self._precision**2 / 2
+        if (self.gradient**2 / expected.diagonal()).sum() > FAR:
+            return expected
+        if is_positive_definite(hessian := self.hessian):
+            return hessian
+        for share in 0.1, 0.4:
+            if is_positive_definite(hessian + share / 2 * (expected - hessian)):
+                return hessian + share * (expected - hessian)
+        return expected
+
+    @cached_property
+    def _precision(self) -> Floats:
+        """The implied precision, less what the factors take up."""
+        rest = self.vectors[:, self.n_kept :]
+        return rest / self.roots[self.n_kept :] @ rest.T
+
+    @property
+    def hessian(self) -> Floats:
         kept, rest = self.vectors[:, : self.n_kept], self.vectors[:, self.n_kept :]
         roots = self.roots[self.n_kept :]
-        once, twice = rest / roots @ rest.T, rest / roots**2 @ rest.T
+        once, twice = self._precision, rest / roots**2 @ rest.T
         gaps = roots - self.roots[: self.n_kept, None]
         exchange = (rest * (self.rates / gaps)[:, None, :]) @ rest.T
         exchange *= kept.T[:, None, :]
-        hessian = once * (twice - once / 2) + 2 * (kept[:, None, :] @ exchange.swapaxes(0, 1))[:, 0]
-        return hessian if is_positive_definite(hessian) else once**2 / 2
+        return once * (twice - once / 2) + 2 * (kept[:, None, :] @ exchange.swapaxes(0, 1))[:, 0]
 
     @property
     def diverged(self) -> bool:
@@ -87,6 +117,12 @@ class _Profile:
         """No variable is nearly all common, and the last factor is well ahead of the next."""
         last, following = 1 / self.roots[self.n_factors - 1 : self.n_factors + 1] - 1
         return self.x.min() > 0.02 and last > 2 * following
+
+    @property
+    def is_regular(self) -> bool:
+        """Identified beyond doubt: every factor explains something, and no direction is flat."""
+        margin = is_positive_definite(correlations(self.hessian) - FLAT * np.eye(len(self.x)))
+        return margin and self.roots[self.n_factors - 1] < 0.999 and self.x.min() > EXTRA_FLOOR
 
     @property
     def scaled_loadings(self) -> Floats:

@@ -33,22 +33,12 @@ class Starts:
             yield self._guess(rank=0)
             if any(len(found) > 1 for found in self.profiles.values()):
                 yield self._guess(rank=-1)
-            if self._is_plain_efa:
+            if is_plain_efa(self.objective, self.blocks):
                 return  # the profile has tried its own starts
         yield self._guess()
         random = np.random.default_rng(0)
         for _ in range(RANDOM_STARTS):
             yield self._guess(random=random)
-
-    @property
-    def _is_plain_efa(self) -> bool:
-        """ML on complete data, with one block and nothing else that touches the covariances."""
-        if list(map(type, self.objective.losses)) != [Likelihood] or len(self.blocks) != 1:
-            return False
-        ram, n_factors = self.objective.rams[0], len(self.blocks[0].factors)
-        p = ram.size - n_factors
-        wanted = p * (n_factors + 1) + len(self.blocks[0].pairs) + n_factors
-        return p == ram.layout.n_variables and np.sum(ram.kinds <= COVARIANCE) == wanted
 
     def _guess(
         self, rank: int | None = None, random: np.random.Generator | None = None
@@ -75,6 +65,19 @@ class Starts:
         if key not in self.profiles:
             self.profiles[key] = extract(related + np.eye(len(related)), n_factors)
         return self.profiles[key]
+
+
+def is_plain_efa(objective: Objective, blocks: Sequence[Block]) -> bool:
+    """ML on complete data, with one block and nothing else that touches the covariances."""
+    if list(map(type, objective.losses)) != [Likelihood] or len(blocks) != 1:
+        return False
+    ram, n_factors = objective.rams[0], len(blocks[0].factors)
+    p = ram.size - n_factors
+    wanted = p * (n_factors + 1) + len(blocks[0].pairs) + n_factors
+    from_factors = bool((ram.sources[ram.kinds <= REGRESSION] >= p).all())
+    return (
+        p == ram.layout.n_variables and from_factors and np.sum(ram.kinds <= COVARIANCE) == wanted
+    )
 
 
 def _shares_loadings(rams: Sequence[Ram]) -> bool:
