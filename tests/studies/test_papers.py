@@ -100,6 +100,16 @@ class TestReplicationsOfTheFirstPaperAgreeWithR:
         report = pyesem.crosscheck(pcovr_esem.esem(make().dataset(0, **cell).data)[1])
         assert report.agrees, report
 
+    @pytest.mark.live("lavaan")
+    def test_the_criteria_of_the_sweep(self, make, cell):
+        data, counts = make().dataset(0, **cell).data, [1, cell.get("factors", 4)]
+        ours, theirs = (
+            pyesem.esem(data, counts, outcomes="y", se="none", backend=backend).selection
+            for backend in ("native", "r")
+        )
+        criteria = ["chisq", "df", "cfi", "tli", "rmsea", "srmr", "aic", "bic", "sabic"]
+        assert_allclose(ours[criteria].iloc[-1], theirs[criteria].iloc[-1], atol=1e-4)
+
     @pytest.mark.live("PCovR")
     def test_combi(self, make, cell):
         report = pyesem.crosscheck(pcovr_esem.combi(make().dataset(0, **cell).data))
