@@ -25,10 +25,10 @@ def measures_with(tests: Tests, known: Mapping[str, float], n_factors: int) -> d
         return {}
     p, n = len(observed.covariance), observed.n
     added = _n_loadings(p, n_factors) - _n_loadings(p, len(blocks[0].factors))
-    if (df := tests.df - added) < 0:
+    if (df := tests.df - added) <= 0:  # at 0, a stationary point need not be identified
         return {}
     related = correlations(observed.covariance)
-    optima = search(related, n_factors, local=False)
+    optima = search(related, n_factors)
     lowest, converged, _ = min(optima, key=lambda optimum: optimum.point.value)
     if lowest.diverged:
         return {"converged": False}

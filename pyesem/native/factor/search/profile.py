@@ -15,9 +15,12 @@ from pyesem.native.factor.search.optimize import DIVERGED, FLAT, Optimum, minimi
 from pyesem.spec.record import Floats
 
 EXTRA_STARTS = 3
-EXTRA_FLOOR = -3.0  # the uniqueness below which such a start is given up
+EXTRA_FLOOR = -10.0  # the uniqueness below which such a start is given up
+IMPLAUSIBLE = -3.0  # a uniqueness so low that the whole model may be barely identified
+BLENDS = (0.1, 0.4)  # the expectation's shares in an indefinite Hessian
+WEAK = 1e-3  # the strength below which a factor counts as explaining nothing
 FAR = 0.1  # a squared gradient, in unit scale, above which scoring beats Newton's method
-WORTHWHILE = 1e-6  # the least fall in F for which it is followed to its end
+WORTHWHILE = 1e-6  # the least fall in F for which an extra start is followed to its end
 
 
 class Extraction(NamedTuple):
@@ -30,11 +33,10 @@ def extract(related: Floats, n_factors: int) -> list[Extraction]:
     return [Extraction(related @ point.scaled_loadings, point.x) for point in points]
 
 
-def search(related: Floats, n_factors: int, local: bool = True) -> list[Optimum["Profile"]]:
+def search(related: Floats, n_factors: int) -> list[Optimum["Profile"]]:
     """The best optimum found, from several starts unless the first is clear-cut.
 
     If the first start ran off to infinity, the point where it stopped comes before that.
-    Unless `local`, an optimum that is worse than this point is not looked for.
     """
     root = whitener(related).T
     ceiling = 1 / (root**2).sum(axis=1)  # one minus the squared multiple correlation
@@ -48,7 +50,7 @@ def search(related: Floats, n_factors: int, local: bool = True) -> list[Optimum[
     if first.converged and first.point.is_clear_cut:
         return [first]
     best = [first] if first.converged else []
-    to_beat = first.point.value - WORTHWHILE if best or not local else np.inf
+    to_beat = first.point.value - WORTHWHILE if best else np.inf
     for start in _other_starts(first.point, ceiling):
         other = descend(start, EXTRA_FLOOR, to_beat)
         if other.converged and other.point.value < to_beat:
@@ -87,7 +89,7 @@ class Profile:
             return expected
         if is_positive_definite(hessian := self.hessian):
             return hessian
-        for share in 0.1, 0.4:
+        for share in BLENDS:  # twice what is needed, or the step would be very long
             if is_positive_definite(hessian + share / 2 * (expected - hessian)):
                 return hessian + share * (expected - hessian)
         return expected
@@ -122,7 +124,7 @@ class Profile:
     def is_regular(self) -> bool:
         """Identified beyond doubt: every factor explains something, and no direction is flat."""
         margin = is_positive_definite(correlations(self.hessian) - FLAT * np.eye(len(self.x)))
-        return margin and self.roots[self.n_factors - 1] < 0.999 and self.x.min() > EXTRA_FLOOR
+        return margin and self.roots[self.n_factors - 1] < 1 - WEAK and self.x.min() > IMPLAUSIBLE
 
     @property
     def scaled_loadings(self) -> Floats:
