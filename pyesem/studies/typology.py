@@ -37,6 +37,7 @@ class Recovery:
     kinds: tuple[str, ...]  # of each estimated factor: "true", "merged", "split" or "noise_driven"
     congruences: dict[Any, float]  # of each true factor, with its estimate; 0 if it has none
     relevant: tuple[Any, ...]
+    congruence: float  # of each relevant factor with the nearest estimate of any kind; their mean
 
     def missing(self, cutoff: float = EQUAL) -> list[Any]:
         return [name for name in self.relevant if self.congruences[name] <= cutoff]
@@ -49,6 +50,7 @@ class Recovery:
         surplus = len(self.kinds) - len(self.congruences)
         found = {"n_extracted": len(self.kinds), "too_few": surplus < 0, "too_many": surplus > 0}
         found |= {kind: kind in self.kinds for kind in ("merged", "split", "noise_driven")}
+        found |= {"n_true": self.kinds.count("true"), "congruence": self.congruence}
         for cutoff in SIMILAR, EQUAL:
             found[f"missing_{100 * cutoff:.0f}"] = bool(self.missing(cutoff))
             found[f"optimal_{100 * cutoff:.0f}"] = self.optimal(cutoff)
@@ -75,7 +77,9 @@ def recovery(estimated: Any, true: Any, relevant: Iterable[Any] | None = None) -
     for kind, (members, value) in zip(kinds, matches, strict=True):
         if kind == "true":
             congruences[names[members[0]]] = max(value, congruences[names[members[0]]])
-    return Recovery(kinds, congruences, wanted)
+    nearest = np.abs(congruence(truth, found)).max(axis=1, initial=0)
+    mean = nearest[[name in wanted for name in names]].sum() / (len(set(wanted)) or np.nan)
+    return Recovery(kinds, congruences, wanted, float(mean))
 
 
 def _best_sum(factor: Floats, others: Floats) -> tuple[Sequence[int], float]:
