@@ -1,6 +1,6 @@
 """Choose the number of factors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,14 +17,13 @@ from pyesem.errors import (
     listing,
 )
 from pyesem.results.factor import FactorResult
-from pyesem.results.fit_table import factor_headline, headline
+from pyesem.results.fit_table import factor_headline, succeeded
 from pyesem.spec.factor.build import factor_problem
 from pyesem.spec.factor.options import FactorOptions
 from pyesem.spec.factor.problem import FactorQuestion
 from pyesem.spec.statements import Model
 
 CRITERIA = ("aic", "bic", "sabic", "rmsea")
-FAILED = {"converged": False, "heywood": False}
 CLOSE_FIT = 0.05  # of the RMSEA (Browne and Cudeck, 1993)
 
 
@@ -34,17 +33,10 @@ def best_of(
     select: str,
     backend: str | None,
 ) -> FactorResult:
-    """Fit every candidate without errors or rotation, and then the chosen one in full."""
+    """Compare the candidates without errors or rotation, and then fit the chosen one in full."""
     smallest, given = candidates[min(candidates)]
     cheap = _cheap(given, factor_problem(smallest, data, **given).options, select)
-    rows, attempts = [], list[FactorResult | PyesemError]()
-    for count, (model, _) in candidates.items():
-        if not (attempts and (row := _foresee(attempts[-1], count))):
-            attempts.append(attempt(model, cheap, data, backend))
-            row = _describe(attempts[-1])
-        rows.append({"n_factors": count, **row})
-    require_any(attempts)
-    table = pd.DataFrame(rows)
+    table = _compare({k: model for k, (model, _) in candidates.items()}, cheap, data, backend)
     if not table["converged"].any():
         raise EstimationError(f"No model with {listing(candidates)} factors converged.")
     chosen = _chosen(table[table["converged"]], select)
@@ -72,26 +64,37 @@ def _cheap(given: Mapping[str, Any], options: FactorOptions, select: str) -> dic
     return {**given, **idle, **same, "se": "none", "rotation": "none"}
 
 
-def _foresee(fit: FactorResult | PyesemError, count: int) -> dict[str, Any] | None:
-    """A candidate's row, if the fit of a smaller one can tell it. R fits every model itself."""
-    if isinstance(fit, PyesemError) or not fit.converged or fit.backend != "native":
-        return None
-    question = FactorQuestion(fit.problem, fit.record, {"more_factors": {"count": count}})
-    if not (measures := fit.solve(question).measures):
-        return None
-    if not measures["converged"]:
-        return FAILED
-    return {"converged": True, "heywood": measures["heywood"]} | factor_headline(measures)
+def _compare(
+    models: Mapping[int, Model], options: Mapping[str, Any], data: Any, backend: str | None
+) -> pd.DataFrame:
+    rows, attempts = [], list[FactorResult | PyesemError]()
+    for count, model in models.items():
+        measures = _foresee(attempts, count)
+        if not measures:
+            attempts.append(attempt(model, options, data, backend))
+            measures = _measures(attempts[-1])
+        status = {name: bool(measures.get(name)) for name in ("converged", "heywood")}
+        rows.append({"n_factors": count, **status, **factor_headline(measures)})
+    require_any(attempts)
+    return pd.DataFrame(rows)
 
 
-def _describe(fit: FactorResult | PyesemError) -> dict[str, Any]:
-    measures = headline(fit)
-    if isinstance(fit, PyesemError) or not _is_solved(fit) or measures["df"] < 0:
-        return FAILED
+def _foresee(attempts: Sequence[FactorResult | PyesemError], count: int) -> Mapping[str, float]:
+    """A candidate's measures, if a smaller one's fit can tell them. R fits every model itself."""
+    fit = next(filter(succeeded, attempts), None)
+    if fit is None or fit.backend != "native":
+        return {}
+    topics = {"more_factors": {"count": count}}
+    return fit.solve(FactorQuestion(fit.problem, fit.record, topics)).measures
+
+
+def _measures(fit: FactorResult | PyesemError) -> Mapping[str, float]:
+    if isinstance(fit, PyesemError) or not _is_solved(fit) or fit.record.measures["df"] < 0:
+        return {"converged": False}
     rows = fit.record.tables["estimates"]
     cells = zip(rows["lhs"], rows["op"], rows["rhs"], rows["est"], strict=True)
     heywood = any(op == "~~" and lhs == rhs and est < 0 for lhs, op, rhs, est in cells)
-    return {"converged": True, "heywood": heywood} | measures
+    return {"converged": True, "heywood": heywood, **fit.record.measures}
 
 
 def _is_solved(fit: FactorResult) -> bool:

@@ -67,19 +67,18 @@ def succeeded(attempt: Attempt) -> TypeGuard[Result]:
 
 
 def headline(fit: Attempt) -> dict[str, Any]:
-    """The usual measures; where the test is scaled, the indices that come from it."""
     if not succeeded(fit):
         return {"converged": False}
     measures = fit.record.measures
-    if not isinstance(fit, FactorResult):
-        return {"converged": True, **measures}
-    return factor_headline(measures)
+    shown = factor_headline(measures) if isinstance(fit, FactorResult) else measures
+    return {"converged": True, **shown}
 
 
-def factor_headline(measures: Mapping[str, float]) -> dict[str, Any]:
+def factor_headline(measures: Mapping[str, float]) -> dict[str, float]:
+    """The usual measures; where the test is scaled, the indices that come from it."""
     names = [name if name == "chisq" else _reported(name, measures) for name in _MEASURES]
     sources = {name: name for name in names} | _INFORMATION
-    return {"converged": True} | {n: measures[key] for n, key in sources.items() if key in measures}
+    return {n: measures[key] for n, key in sources.items() if key in measures}
 
 
 def _reported(name: str, measures: Mapping[str, float]) -> str:

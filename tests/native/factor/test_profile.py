@@ -54,7 +54,7 @@ def test_a_range_has_the_measures_of_its_whole_models(options, foreseen, seed, m
     monkeypatch.setattr(selection, "_foresee", lambda *a: rows.append(foresee(*a)) or rows[-1])
     table = candidates(poor_data(seed), **options)
     assert any(rows) == foreseen
-    monkeypatch.setattr(selection, "_foresee", lambda *_: None)
+    monkeypatch.setattr(selection, "_foresee", lambda *_: {})
     pd.testing.assert_frame_equal(table, candidates(poor_data(seed), **options), atol=1e-6)
 
 
@@ -67,6 +67,19 @@ def test_a_range_does_not_depend_on_units_or_order(seed):
     )
     assert not first["converged"].all()
     pd.testing.assert_frame_equal(first, second, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [49, 277, 312, 390])
+def test_a_candidate_converges_in_a_range_as_it_does_alone(seed):
+    """Saturated models that miss the data, and an optimum that only a later start reaches."""
+    rng = np.random.default_rng(seed)
+    p, k, n = rng.integers(6, 14), rng.integers(1, 4), rng.choice([20, 30, 60, 200])
+    loadings = np.eye(k)[np.arange(p) % k] * rng.uniform(0.2, 0.95, (p, 1))
+    common = rng.normal(size=(n, k)) @ loadings.T
+    data = common + rng.normal(size=(n, p)) * np.sqrt(1 - (loadings**2).sum(axis=1))
+    fit, alone = pyesem.efa(data, [1, 3], select="aic"), pyesem.efa(data, 3)
+    assert fit.converged
+    assert fit.selection["converged"][1] == alone.converged
 
 
 def test_more_factors_than_exact_moments_have_are_not_identified():
