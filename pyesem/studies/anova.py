@@ -16,10 +16,12 @@ from pyesem.spec.record import Floats
 def effect_sizes(table: pd.DataFrame, response: str, factors: Sequence[str]) -> pd.DataFrame:
     """η² = SS / SS_total and partial η² = SS / (SS + SS_error) of every effect, largest first.
 
+    The factors may be columns or levels of the index.
     Rows without a response are left out. Unequal cells get the analysis of unweighted means, in
     which each counts as the harmonic mean of the cells' sizes.
     """
     factors = as_list(factors)
+    table = table.reset_index([name for name in table.index.names if name and name not in table])
     locate(table, [response, *factors])
     table = table.dropna(subset=[response, *factors]).astype({response: float})
     cells = table.groupby(factors, observed=True)[response]

@@ -5,11 +5,12 @@ from math import isnan, nan
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pyesem.native.rotation import align
 from pyesem.results.base import Result
 from pyesem.results.factor import FactorResult
-from pyesem.spec.record import Table
+from pyesem.spec.record import Floats, Table
 from pyesem.studies.dataset import Dataset
 
 Key = tuple[str, str, str, str]  # lhs, op, rhs and group
@@ -57,6 +58,33 @@ def estimates_of(
     for factors in fit.exchangeable:
         found = _aligned(found, truth, factors)
     return found
+
+
+def slopes_of(regressor: Any, dataset: Dataset) -> dict[Key, Estimate]:
+    """Its `coef_`, or else the slopes of its predictions, if they are linear."""
+    x, y = dataset.data[dataset.predictor_names], dataset.data[dataset.outcome_names]
+    slopes = regressor.coef_ if hasattr(regressor, "coef_") else _linear_slopes(regressor, x)
+    if np.size(slopes) != x.shape[1] * y.shape[1]:
+        return {}
+    if dataset.standardized:
+        slopes = np.ravel(slopes) * np.outer(1 / y.std(), x.std()).ravel()
+    names = [key(outcome, "~", predictor) for outcome in y for predictor in x]
+    return dict(zip(names, map(Estimate, np.ravel(slopes)), strict=True))
+
+
+def _linear_slopes(regressor: Any, x: pd.DataFrame) -> Floats:
+    """By outcome and predictor; empty if they do not give back the predictions."""
+    try:
+        values = x.to_numpy(float)
+        centre, steps = values.mean(axis=0), np.where(np.ptp(values, axis=0), values.std(axis=0), 1)
+        rows = pd.DataFrame(np.vstack([centre, centre + np.diag(steps), values]), columns=x.columns)
+        predicted = np.reshape(np.asarray(regressor.predict(rows)), (len(rows), -1))
+    except ValueError:  # some predictors are categories
+        return np.empty(0)
+    moved, fitted = np.split(predicted[1:] - predicted[0], [len(steps)])
+    slopes = moved / steps[:, None]
+    is_linear = np.allclose((values - centre) @ slopes, fitted, atol=1e-6 * np.abs(fitted).max())
+    return slopes.T if is_linear else np.empty(0)
 
 
 def _keys(table: Any) -> list[Key]:

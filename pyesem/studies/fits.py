@@ -9,10 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from pyesem.errors import OptionError
+from pyesem.errors import OptionError, PyesemError, PyesemWarning, listing
 from pyesem.results.base import Result
 from pyesem.studies.dataset import Dataset
-from pyesem.studies.estimates import Estimate, Key, estimates_of, is_improper, key, true_values
+from pyesem.studies.estimates import (
+    Estimate,
+    Key,
+    estimates_of,
+    is_improper,
+    slopes_of,
+    true_values,
+)
 from pyesem.studies.typology import recovery
 
 
@@ -85,10 +92,15 @@ def _describe(fit: Any, dataset: Dataset) -> Fit:
         improper = is_improper(result.record.tables["estimates"])
         row = Fit(result.backend, True, improper, measures=_fit_measures(result))
     elif hasattr(fit, "predict"):
-        found, row = _coefficients(fit, dataset), Fit(converged=True)
+        found, row = slopes_of(fit, dataset) if truth else {}, Fit(converged=True)
     else:
         raise OptionError(f"A method returns a fit, a regressor or a dict, not {type(fit)}.")
-    measures = {**row.measures, **_recovery(fit, dataset), **_prediction(fit, dataset)}
+    measures = dict(row.measures)
+    for name, measure in {"Factor recovery": _recovery, "Prediction": _prediction}.items():
+        try:
+            measures |= measure(fit, dataset)
+        except PyesemError as error:
+            warnings.warn(PyesemWarning(f"{name} is not measured. {error}"), stacklevel=1)
     parameters = [_parameter(name, truth[name], found[name]) for name in truth if name in found]
     return replace(row, measures=measures, parameters=parameters)
 
@@ -104,13 +116,6 @@ def _fit_measures(fit: Result) -> dict[str, float]:
         pairs = zip(candidates["n_factors"], candidates["converged"], strict=True)
         measures |= {f"converged_{count}": converged for count, converged in pairs}
     return {name: float(value) for name, value in measures.items()}
-
-
-def _coefficients(regressor: Any, dataset: Dataset) -> dict[Key, Estimate]:
-    if not hasattr(regressor, "coef_") or dataset.standardized:
-        return {}
-    names = [key(y, "~", x) for y in dataset.outcome_names for x in dataset.predictor_names]
-    return dict(zip(names, map(Estimate, np.ravel(regressor.coef_)), strict=False))
 
 
 def _recovery(fit: Any, dataset: Dataset) -> dict[str, float]:
@@ -139,6 +144,8 @@ def _prediction(fit: Any, dataset: Dataset) -> dict[str, float]:
     names = dataset.outcome_names
     predicted, y = fit.predict(dataset.test[dataset.predictor_names]), dataset.test[names]
     if isinstance(fit, Result) and predicted.ndim > 1:
+        if absent := [name for name in names if name not in predicted]:
+            raise OptionError(f"The model does not predict {listing(absent)}.")
         predicted = predicted[names]
     errors, spread = y - np.reshape(np.asarray(predicted), y.shape), y - dataset.data[names].mean()
     return {"test_r2": float(1 - ((errors**2).sum() / (spread**2).sum()).mean())}

@@ -48,9 +48,9 @@ class Recovery:
 
     def measures(self) -> dict[str, float]:
         surplus = len(self.kinds) - len(self.congruences)
-        found = {"n_extracted": len(self.kinds), "too_few": surplus < 0, "too_many": surplus > 0}
+        found = {"congruence": self.congruence, "n_true": self.kinds.count("true")}
+        found |= {"n_extracted": len(self.kinds), "too_few": surplus < 0, "too_many": surplus > 0}
         found |= {kind: kind in self.kinds for kind in ("merged", "split", "noise_driven")}
-        found |= {"n_true": self.kinds.count("true"), "congruence": self.congruence}
         for cutoff in SIMILAR, EQUAL:
             found[f"missing_{100 * cutoff:.0f}"] = bool(self.missing(cutoff))
             found[f"optimal_{100 * cutoff:.0f}"] = self.optimal(cutoff)

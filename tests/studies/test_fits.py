@@ -6,10 +6,11 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, LinearRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import pyesem
 from pyesem.estimators import ESEM
-from pyesem.studies import Dataset, Study
+from pyesem.studies import Dataset, Study, effect_sizes
 
 POPULATION = pyesem.population(
     "f2 =~ -0.9*x1 + -0.9*x2 + -0.9*x3 + -0.9*x4; f1 =~ 0.8*x5 + 0.8*x6 + 0.8*x7; y ~ 0.7*f2",
@@ -52,6 +53,43 @@ def test_regressors_stand_beside_our_methods():
     errors = test.y - PLSRegression(1).fit(x, y).predict(test[x.columns])
     assert_allclose(fits.test_r2.PLS, 1 - sum(errors**2) / sum((test.y - y.mean()) ** 2))
     assert_allclose(plan.rerun(0, n=400).test_r2, fits.test_r2)  # the forest is seeded
+
+
+@pytest.mark.parametrize("standardized", [False, True])
+def test_a_linear_pipeline_has_the_slopes_of_its_predictions(standardized, tmp_path):
+    population = pyesem.population("y ~ 0.5*a + -2*b; a ~~ 9*a")
+    true = population.parameters().query("op == '~'")
+
+    def regression(cell, rng):
+        data = population.sample(cell.n, seed=rng)
+        return Dataset(data, parameters=true, standardized=standardized, outcomes="y")
+
+    methods = {
+        "ML": lambda data, cell: pyesem.sem("y ~ a + b", data),
+        "OLS": LinearRegression(),
+        "PCR": make_pipeline(StandardScaler(), PCA(2), LinearRegression()),
+        "forest": RandomForestRegressor(3),
+    }
+    results = pyesem.study({"n": [50]}, regression, methods, replications=2, out=tmp_path, n_jobs=1)
+    slopes = results.estimates().groupby("method", observed=True).estimate.agg(list)
+    assert slopes.index.tolist() == ["ML", "OLS", "PCR"]
+    assert_allclose([slopes.OLS, slopes.PCR], [slopes.ML] * 2, atol=1e-6)
+    errors = results.performance(["replication"])
+    assert effect_sizes(errors, "mad", "method").eta_sq["method"] < 1e-6
+
+
+def test_a_measure_that_does_not_apply_leaves_the_fit_converged():
+    methods = {
+        "no factors": lambda data, cell: pyesem.sem("y ~ x1 + x5", data),
+        "no outcome": lambda data, cell: pyesem.gsca(
+            "a =~ x1 + x2; b =~ x5 + x6; b ~ a", data, n_boot=0
+        ),
+    }
+    fits = Study({"n": [200]}, generate, methods).rerun(0, n=200)
+    assert fits.converged.all() and fits.error.isna().all()
+    assert "recovery is not measured" in fits.warnings[0][0]
+    assert "does not predict y" in fits.warnings[1][-1]
+    assert fits.congruence.notna().tolist() == [False, True]
 
 
 def test_exploratory_factors_are_matched_to_the_true_ones(tmp_path):

@@ -130,3 +130,7 @@ def test_the_application_takes_a_path(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["psychiatrists", str(path), "--outcome", "diagnosis_a"])
     psychiatrists.main()
     assert float(capsys.readouterr().out.split()[-1]) > 0.95
+    monkeypatch.setattr("sys.argv", ["psychiatrists", str(path), "--outcome", "diagnosis_bb"])
+    with pytest.raises(SystemExit):
+        psychiatrists.main()
+    assert "'diagnosis_b'" in capsys.readouterr().err

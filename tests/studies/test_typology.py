@@ -35,8 +35,10 @@ def test_the_cutoff_and_relevance_decide_what_is_missing():
     found = recovery(np.column_stack([A + 0.5 * OTHER, B]), TRUE, relevant=[0, 1])
     assert found.optimal(0.85) and not found.optimal(0.95)
     assert {name for name, value in found.measures().items() if value} == {
-        *("n_extracted", "too_few", "optimal_85", "missing_95")
+        *("n_extracted", "too_few", "optimal_85", "missing_95", "n_true", "congruence")
     }
+    assert found.measures()["n_true"] == 2
+    assert found.congruence == pytest.approx((1.25**-0.5 + 1) / 2)
 
 
 def test_refusals():

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 import pyesem
+from pyesem.spec.data.frames import locate
 from pyesem.studies import congruence
 from pyesem.studies.papers.pcovr_esem import combi, esem
 
@@ -24,6 +25,7 @@ class Application(NamedTuple):
 def analyse(path: str | PathLike[str], outcome: str = OUTCOME) -> Application:
     """The file has the symptoms, and the diagnoses in columns named diagnosis_..."""
     data = pyesem.read_data(path)
+    locate(data, [outcome])
     data = data.drop(columns=[x for x in data if str(x).startswith("diagnosis") and x != outcome])
     data = (data - data.mean()) / data.std(ddof=0)
     factors, components = esem(data, outcome=outcome)[1], combi(data, outcome=outcome)
@@ -35,8 +37,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Predict a diagnosis by ESEM and by PCovR.")
     parser.add_argument("path", help="the psychiatrists data of R's PCovR package")
     parser.add_argument("--outcome", default=OUTCOME)
-    with warnings.catch_warnings(action="ignore", category=pyesem.PyesemWarning):
-        found = analyse(**vars(parser.parse_args()))  # the summaries show the warnings
+    try:
+        with warnings.catch_warnings(action="ignore", category=pyesem.PyesemWarning):
+            found = analyse(**vars(parser.parse_args()))  # the summaries show the warnings
+    except pyesem.PyesemError as error:
+        parser.error(str(error))
     print(found.esem.summary(), found.pcovr.summary(), sep="\n\n")
     print(f"\nCongruence of the first component with the nearest factor: {found.congruence:.3f}")
 
