@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pyesem
 from pyesem.studies.papers import PAPERS
-from validation.studies import gsca_csa, pcovr_esem
+from validation.studies import gsca_csa, pcovr_esem, pcovr_esem_plots
 from validation.studies.tables import markdown, sizes
 
 
@@ -29,9 +29,9 @@ def main(words=None):
     runs = {name: complete(pyesem.read_study(given.runs / name)) for name in PAPERS}
     tables, pictures = {"sizes": sizes(runs)}, given.docs / "pictures"
     for name, results in runs.items():
-        paper = gsca_csa if name == "gsca-csa" else pcovr_esem
+        paper, plots = (gsca_csa,) * 2 if name == "gsca-csa" else (pcovr_esem, pcovr_esem_plots)
         tables |= {f"{name} {topic}": table for topic, table in paper.tables(name, results).items()}
-        for topic, figure in paper.figures(results).items():
+        for topic, figure in plots.figures(results).items():
             figure.savefig(pictures / f"{name}-{topic}.png", dpi=80)
     page = given.docs / "papers.md"
     text = re.sub(

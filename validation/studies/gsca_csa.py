@@ -35,17 +35,23 @@ def tables(name, results):
     bias = results.performance(["op", "model", "distribution"], keep_improper=False)
     bias = with_errors(bias, "relative_bias").unstack().rename(KINDS)
     factors = [*results.design, "method"]
-    each = results.performance([*factors, "op", "replication"], keep_improper=False)
-    effects = {
-        kind: largest_effects(each.xs(op, level="op").reset_index(), "mad", factors, 5)
-        for op, kind in KINDS.items()
-    }
+    each = results.performance([*factors, "op", "replication"], keep_improper=False)["mad"]
+    means = results.performance([*factors, "op", "parameter"], keep_improper=False)["bias"].abs()
     return {
         "orderings": _orderings(_by_condition(results)),
         "bias": bias.rename_axis(["Parameters", "Model", "Distribution"]).reset_index(),
         "convergence": _convergence(results),
-        "effects": pd.concat(effects, names=["MAD of"]).reset_index(0),
+        "effects": _effects(each, factors),
+        "mean effects": _effects(means.groupby([*factors, "op"], observed=True).mean(), factors),
     }
+
+
+def _effects(distances, factors):
+    effects = {
+        kind: largest_effects(distances.xs(op, level="op").reset_index(name="mad"), "mad", factors)
+        for op, kind in KINDS.items()
+    }
+    return pd.concat(effects, names=["MAD of"]).reset_index(0)
 
 
 def _orderings(conditions):

@@ -1,11 +1,10 @@
 """Our figures beside those that Vervloet, Van den Noortgate and Ceulemans (2018) state."""
 
-from itertools import product
-
+import numpy as np
 import pandas as pd
 
 from pyesem.studies.papers.pcovr_esem import MOST, RATES
-from validation.studies.tables import add_legend, curves, largest_effects, panels, with_errors
+from validation.studies.tables import largest_effects, with_errors
 
 AIC, BIC, SABIC, COMBI = "ESEM AIC", "ESEM BIC", "ESEM SABIC", "PCovR COMBI"
 PUBLISHED = {
@@ -24,20 +23,25 @@ PUBLISHED = {
     },
 }
 WITHIN = 3  # points
+OPTIMAL = {"optimal_85": ".85", "optimal_95": ".95"}  # with their cut-offs
+COUNTS = range(1, MOST + 1)
+CONVERGED = [f"converged_{count}" for count in COUNTS]
 
 
 def tables(name, results):
     rates = results.measures(RATES, by=[])
-    fits, factors = results.fits(["optimal_85", "optimal_95"]), list(results.design)
-    paired = fits.set_index([*factors, "replication", "method"]).filter(like="optimal").unstack()
+    fits, factors = results.fits([*OPTIMAL, *CONVERGED]), list(results.design)
+    paired = fits.set_index([*factors, "replication", "method"])[list(OPTIMAL)].unstack()
     gains = (paired.xs(BIC, axis=1, level=1) - paired.xs(COMBI, axis=1, level=1)).reset_index()
     several = gains[gains["factors"] > 1] if "factors" in factors else gains
+    effects = {cutoff: largest_effects(several, key, factors) for key, cutoff in OPTIMAL.items()}
     every = pd.DataFrame({f"`{rate}`": with_errors(rates, rate, 100) for rate in RATES})
     return {
         "published": _beside(rates, PUBLISHED[name]),
         "rates": every.T.rename_axis("Measure").reset_index(),
         "agreement": _agreement(gains),
-        "effects": largest_effects(several, "optimal_95", factors, 5),
+        "effects": pd.concat(effects, names=["Cut-off"]).reset_index(0),
+        "failures": _failures(fits[fits["method"] == BIC]),
     }
 
 
@@ -55,42 +59,23 @@ def _beside(rates, published):
 def _agreement(gains):
     outcomes = {"Same outcome": 0, "Only BIC optimal": 1, "Only COMBI optimal": -1}
     rows = []
-    for cutoff in 85, 95:
-        shares = {name: 100.0 * (gains[f"optimal_{cutoff}"] == x) for name, x in outcomes.items()}
+    for key, cutoff in OPTIMAL.items():
+        shares = {name: 100.0 * (gains[key] == x) for name, x in outcomes.items()}
         texts = {name: f"{x.mean():.1f} ± {x.sem():.1f}" for name, x in shares.items()}
-        rows.append({"Cut-off": f".{cutoff}", **texts})
+        rows.append({"Cut-off": cutoff, **texts})
     return pd.DataFrame(rows)
 
 
-def figures(results):
-    return {"optimal": _optimal(results), "nonconvergence": _nonconvergence(results)}
+def _failures(fits):
+    """Of the ESEM sweep, by how the number of factors compares with the true one."""
+    failed = fits[CONVERGED].to_numpy() != 1
+    surplus = np.array(COUNTS) - true_counts(fits).to_numpy()[:, None]
+    kinds = {"Too few": surplus < 0, "The true number": surplus == 0, "Too many": surplus > 0}
+    rows = [(kind, among.sum(), (failed & among).sum()) for kind, among in kinds.items()]
+    rows.append(("All seven in a dataset", len(fits), failed.all(axis=1).sum()))
+    table = pd.DataFrame(rows, columns=["Factors fitted", "Tried", "Not converged"])
+    return table.set_index("Factors fitted").map("{:,}".format).reset_index()
 
 
-def _optimal(results):
-    design, names = results.design, ["optimal_85", "optimal_95"]
-    rates = results.measures(names, ["predictors", "strength", "error_x"])
-    rates = rates.query("method in [@BIC, @COMBI]")
-    rows = list(product(names, design["predictors"]))
-    figure, axes = panels(len(rows), len(design["strength"]), sharey=True)
-    for (name, predictors), row in zip(rows, axes, strict=True):
-        for strength, ax in zip(design["strength"], row, strict=True):
-            curves(ax, rates.loc[predictors, strength], name, 100)
-            ax.set_title(f"J = {predictors}, {strength}", size=10)
-        row[0].set_ylabel(f"% optimal, C = .{name[-2:]}")
-    figure.supxlabel("Error variance in X", size=10)
-    return add_legend(figure)
-
-
-def _nonconvergence(results):
-    counts, by = range(1, MOST + 1), [name for name in results.design if name == "factors"]
-    names = [f"converged_{count}" for count in counts]
-    shares = results.measures(names, by).query("method == @BIC")
-    figure, ((ax,),) = panels(1, 1, sharey=True)
-    figure.set_size_inches(5.8, 3)
-    for place, row in shares.iterrows():
-        errors = 200 * row[[f"{name}_mcse" for name in names]]
-        label = str(place[0] if by else 4)
-        ax.errorbar(counts, 100 * (1 - row[names]), errors, marker="o", ms=3, label=label)
-    ax.set(xlabel="Factors fitted", ylabel="% not converged")
-    ax.legend(title="True factors", frameon=False)
-    return figure
+def true_counts(fits):
+    return fits.get("factors", pd.Series(4, fits.index, name="factors"))

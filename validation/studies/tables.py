@@ -38,10 +38,10 @@ def sizes(runs):
     return pd.DataFrame(rows)
 
 
-def largest_effects(table, response, factors, count):
-    effects = effect_sizes(table, response, factors).head(count)
-    sizes = effects[["eta_sq", "partial_eta_sq"]].map("{:.2f}".format)
-    return sizes.set_axis(["η²", "Partial η²"], axis=1).rename_axis("Effect").reset_index()
+def largest_effects(table, response, factors):
+    effects = effect_sizes(table, response, factors).head(5)
+    sizes = effects[["eta_sq", "partial_eta_sq"]].set_axis(["η²", "Partial η²"], axis=1)
+    return sizes.dropna(axis=1).map("{:.2f}".format).rename_axis("Effect").reset_index()
 
 
 def panels(rows, columns, sharey):
