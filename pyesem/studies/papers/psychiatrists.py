@@ -9,7 +9,6 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 import pyesem
-from pyesem.spec.data.frames import locate
 from pyesem.studies import congruence
 from pyesem.studies.papers.pcovr_esem import combi, esem
 
@@ -25,8 +24,9 @@ class Application(NamedTuple):
 def analyse(path: str | PathLike[str], outcome: str = OUTCOME) -> Application:
     """The file has the symptoms, and the diagnoses in columns named diagnosis_..."""
     data = pyesem.read_data(path)
-    locate(data, [outcome])
-    data = data.drop(columns=[x for x in data if str(x).startswith("diagnosis") and x != outcome])
+    if outcome in data:  # or else the fit names the nearest of all the columns
+        others = [x for x in data if str(x).startswith("diagnosis") and x != outcome]
+        data = data.drop(columns=others)
     data = (data - data.mean()) / data.std(ddof=0)
     factors, components = esem(data, outcome=outcome)[1], combi(data, outcome=outcome)
     similarity = congruence(components.loadings(), factors.loadings())
